@@ -24,6 +24,7 @@ from mismatches import Episode
 from wolfrabbit.hardware import BASES
 from wolfrabbit.loader import load_game
 from wolfrabbit.paths import DEFAULT_GAME
+from wolfrabbit.runtime import collect_seldom
 from wolfrabbit.runtime.setup import Run
 from wolfrabbit.sim.audit import Audit
 from wolfrabbit.sim.simulate import Simulation
@@ -103,7 +104,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     if args.campaign == "cost":
-        two, eight = np.mean([[cost(size, args.first + i) for size in (1, 4)] for i in range(4)], axis=0)
+        collect_seldom()  # as every command does
+        two, eight = np.mean([[cost(size, args.first + i) for size in (1, 4)] for i in range(12)], axis=0)
         print(
             f"two robots: {1 / two:.1f}x real time; eight: {1 / eight:.1f}x; eight cost {eight / two:.2f} times two"
         )

@@ -52,7 +52,7 @@ class Operator(Stage):
         self.status = self.status | told | lists | {"referee_silent": False}
 
     def on_liveness(self, liveness: Liveness) -> None:
-        self.status = self.status | pace(liveness)._asdict()
+        self.status = self.status | pace(liveness, was_behind=bool(self.status.get("behind")))._asdict()
         if cause := lost_referee(self.now - self.heard, liveness):
             self.status = self.status | {"phase": "estop", "cause": cause, "referee_silent": True}
 

@@ -6,9 +6,8 @@ import sys
 from importlib.util import find_spec
 
 if __name__ == "__main__":
-    if not find_spec(
-        "wolfrabbit"
-    ):  # with no environment active, dora may choose another Python, such as uv's
+    # With no environment active, dora may choose another Python, such as uv's.
+    if not find_spec("wolfrabbit"):
         if not (command := shutil.which("wolfrabbit")):
             sys.exit(
                 f"dora chose {sys.executable}, which lacks wolfrabbit. Activate wolfrabbit's environment."

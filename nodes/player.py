@@ -33,9 +33,8 @@ class Options(BaseModel):
 
 class Operator(Stage):
     patience = 0.004  # so each message leaves within this of its time
-    ignores_other_inputs = (
-        True  # the node's can stay as they are, and only the referee's link needs an answer
-    )
+    # The node's inputs can stay as they are, and only the referee's link needs an answer.
+    ignores_other_inputs = True
 
     def start(self) -> None:
         graph, name = self.setup.graph, self.setup.node

@@ -22,10 +22,8 @@ class Operator(Stage):
 
     def on_standing(self, standing: GameState) -> None:
         if standing.round != self.round:
-            self.round, self.spawner = (
-                standing.round,
-                CarrotSpawner(self.game, self.setup.rng(standing.round)),
-            )
+            self.round = standing.round
+            self.spawner = CarrotSpawner(self.game, self.setup.rng(self.round))
         spawner = self.spawner
         self.places = {name: place for name, place, *_ in standing.players if place}
         rabbits = {name: place for name, place in self.places.items() if name in spawner.scores}

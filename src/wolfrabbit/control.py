@@ -10,6 +10,7 @@ import secrets
 import socket
 import socketserver
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,11 @@ from wolfrabbit.runtime.processes import is_alive
 
 MAX_REQUEST = 1024
 TIMEOUT = 1.0
+ANSWER_TIME, PATIENCE = (
+    0.3,
+    5.0,
+)  # seconds that the referee usually takes to act, and that a halt is waited for
+HALTED = {"stop": ("estop",), "pause": ("paused", "estop")}  # the phases that show each halt
 
 Status = dict[str, Any]
 
@@ -90,3 +96,18 @@ def running_games() -> list[RunningGame]:
         except FileNotFoundError:
             continue  # it has just ended
     return games
+
+
+def shows(status: Status, verb: str) -> bool:
+    """Whether the game has halted, if that is what the verb asks for."""
+    return verb not in HALTED or status["phase"] in HALTED[verb]
+
+
+def answers(games: list[RunningGame], verb: str) -> dict[int, Status]:
+    """Each game's status after that verb, by its id. It waits up to PATIENCE for a stop or a pause to show."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        time.sleep(ANSWER_TIME)
+        statuses = {game.id: status for game in games if (status := game.ask())}
+        if time.monotonic() > deadline or all(shows(status, verb) for status in statuses.values()):
+            return statuses

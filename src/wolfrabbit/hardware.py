@@ -191,9 +191,8 @@ class Base(Section):
     ] = Field(
         description="Give the seconds after which it stops when commands cease, or none if it drives on"
     )
-    command_step: Annotated[Number, _measure("m/s", 0, 0.02)] = (
-        0.0  # its driver cuts speeds down to multiples
-    )
+    # Its driver cuts speeds down to multiples of this.
+    command_step: Annotated[Number, _measure("m/s", 0, 0.02)] = 0.0
     reverse_limit: Annotated[Number, _measure("metres", 0.01, 1e3)] | None = None
     bumper: bool = False
     low_battery: Annotated[Number, _measure("a share of a full charge", 0, 0.5)] = 0.15

@@ -47,10 +47,7 @@ PATROL_SHARE = 0.5  # of the wolf's speed, unless the file says otherwise
 PRACTICE_SPEED = 0.1  # m/s: a robot stops in 7 cm, even if commands just cease
 PRACTICE_MARGIN = 0.1  # metres more from every edge and obstacle, for a map that is not yet trusted
 # The least metres at a capture: between centres, and between bodies.
-PRACTICE_CAPTURE, PRACTICE_GAP = (
-    0.6,
-    0.25,
-)
+PRACTICE_CAPTURE, PRACTICE_GAP = 0.6, 0.25
 # Metres of a large map that are kept round the boundary: the lidar's range, and enough more that a wall which
 # is cut off there is still too long to be taken for furniture.
 MAP_REACH = SIGHT + 3.0

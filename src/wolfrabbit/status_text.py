@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from wolfrabbit.messages import Liveness
 from wolfrabbit.safety.watchdog import SILENCE_PAUSE, SILENCE_TIMEOUT, silence_of, silent_stage
 
-SLOW = 0.9  # the share of real time under which the game is said to be behind
+SLOW, CAUGHT_UP = 0.9, 0.99  # the shares of real time at which a game is first, and no longer, called slow
 
 _OUTCOMES = {"captured": "the wolf caught the rabbit", "timeout": "the rabbit survived", "stopped": "stopped"}
 
@@ -16,11 +16,12 @@ class Pace(NamedTuple):
     behind: str  # why it is slow, if it is
 
 
-def pace(liveness: Liveness) -> Pace:
+def pace(liveness: Liveness, *, was_behind: bool = False) -> Pace:
+    """With `was_behind`, a speed that hovers round the threshold does not fill a log with changes."""
     behind = ""
     if liveness.speed == 0:
         behind = f"held: waiting for {liveness.stage or 'the terminal'}"
-    elif liveness.speed < SLOW:
+    elif liveness.speed < (CAUGHT_UP if was_behind else SLOW):
         behind = "slowed: this computer is behind"
     return Pace(round(liveness.speed, 2), behind)
 

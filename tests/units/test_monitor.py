@@ -3,6 +3,7 @@
 import bdb
 import contextlib
 import uuid
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -122,6 +123,13 @@ def test_long_steps_slow_a_simulated_game(simulated):
         pytest.approx(WINDOW / 0.3, abs=0.1),
         "slowed: this computer is behind",
     )
+
+
+def test_a_game_that_was_slow_is_called_so_until_it_has_caught_up(simulated):
+    nearly, fully = (replace(simulated.page.liveness(), speed=speed) for speed in (0.95, 1.0))
+    assert not pace(nearly).behind
+    assert pace(nearly, was_behind=True).behind
+    assert not pace(fully, was_behind=True).behind
 
 
 def test_a_step_that_never_ends_holds_a_simulated_game_and_at_last_stops_it(simulated):

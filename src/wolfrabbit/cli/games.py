@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import signal
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from enum import StrEnum
@@ -201,23 +200,24 @@ def control(
     as_json: AsJson = False,
 ) -> None:
     """Start, pause, stop or reset a running game. Stop and pause reach every game of yours."""
-    from wolfrabbit.control import running_games
+    from wolfrabbit.control import HALTED, PATIENCE, answers, running_games, shows
     from wolfrabbit.status_text import headline
 
     games = [game for game in running_games() if which in (None, game.id)]
-    if action in (ControlVerb.start, ControlVerb.reset):
+    halts = action.value in HALTED
+    if not halts:
         games = [game for game in games if game.ask()]
         if len(games) > 1:
             raise BadInput(f"several games are running. Add --id with one of {[game.id for game in games]}.")
     games = [game for game in games if game.ask(action.value)]
     if not games:
         raise RunFailed("no running game answers. Start one with `wolfrabbit play`.")
-    time.sleep(0.3)  # for the referee's answer
-    statuses = {game.id: status for game in games if (status := game.ask())}
+    statuses = answers(games, action.value)
     print(json.dumps({"games": statuses}) if as_json else "\n".join(map(headline, statuses.values())))
-    if action in (ControlVerb.start, ControlVerb.reset) and any(
-        s["phase"] == "estop" for s in statuses.values()
-    ):
+    if late := [number for number, status in statuses.items() if not shows(status, action.value)]:
+        cure = "It is still being sent. With real robots, press a button on each base"
+        raise RunFailed(f"game {late[0]} has not shown the {action.value} after {PATIENCE:g} s. {cure}.")
+    if not halts and any(status["phase"] == "estop" for status in statuses.values()):
         raise RunFailed(
             "the E-stop is latched. Remove its cause, then `control reset`, then `control start`."
         )

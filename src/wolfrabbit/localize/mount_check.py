@@ -30,10 +30,7 @@ LEAST_TURN = 0.3  # radians that show which way up the lidar is
 # An assumed mount is replaced sooner than one that the bag or the user has stated is refused.
 ASSUMED, STATED = Tolerance(0.03, 0.03, 0.025), Tolerance(0.1, 0.15, 0.2)
 # The largest sigmas of a mount that is used, and of one that confirms another.
-MEASURED, CONFIRMED = (
-    0.025,
-    0.06,
-)
+MEASURED, CONFIRMED = 0.025, 0.06
 
 Verdict = Literal["confirmed", "unchecked", "contradicted"]
 

@@ -88,9 +88,8 @@ class LiveSession:
         """Passes the order on to the simulator, or returns why there is no room for the obstacle."""
         point, visitors, truth = (order.x, order.y), self.inbox.get("visitors"), self.inbox.get("truth")
         discs = visitors.discs if visitors else ()
-        if not any(
-            math.dist(disc[:2], point) < disc.radius + DROPPED for disc in discs
-        ):  # which it takes away
+        # A click on an obstacle takes it away.
+        if not any(math.dist(disc[:2], point) < disc.radius + DROPPED for disc in discs):
             if self.game.world.floor.depth(point) < DROPPED:
                 return "There is no room there. Choose open floor."
             for name, place, *_ in truth.bodies if truth else ():

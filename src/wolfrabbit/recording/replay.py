@@ -130,9 +130,8 @@ class _Comparison:
             elif t >= start and node not in self.ended:
                 self._compare(replayed)
         for node, (_, since) in expected.items():
-            if (
-                since < min(span[1], self.complete_until) - UNEVEN_END
-            ):  # its process died, or its log was lost
+            # Its process died, or its log was lost.
+            if since < min(span[1], self.complete_until) - UNEVEN_END:
                 self._gap(node, since, min(span[1], self.recording.duration), 0)
         if rerun.unlike and not self.report.tolerant:
             self.report.remarks.append(

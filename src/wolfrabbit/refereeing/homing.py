@@ -71,9 +71,8 @@ class Homing:
         """The robots in `last` have been held up before. They go after the others, if they can."""
         self.robots, self._last, self._passing = robots, last, passing_distance(robots.values())
         self.legs: list[Leg] = []
-        self.time_limit = self._allowed = (
-            0.0  # seconds for the legs that have begun, and for those that are done
-        )
+        # Seconds for the legs that have begun, and for those that are done.
+        self.time_limit = self._allowed = 0.0
         self.planning = True
         # Seconds that each leg's robot has spent near its end.
         self._near = defaultdict[tuple[str, Place], float](float)

@@ -66,9 +66,8 @@ def stream_problem(sensors: Sensors, stream: str, now: float, timeout: float) ->
     if reading is None or now - reading.stamp.t - sensors.lags[stream] > timeout:
         problem = "its stamps stand still or have gone back, or its readings repeat or make no sense"
         return f"{path} is frozen or garbled: {problem}. {restart} if it stays so"
-    if (
-        now - sensors.last_on_time.get(stream, -math.inf) > timeout
-    ):  # one late reading is the arbiter's to judge
+    # One late reading is the arbiter's to judge.
+    if now - sensors.last_on_time.get(stream, -math.inf) > timeout:
         lag = sensors.lags[stream]
         advice = (
             f"The robot's clock was set after its driver started. {restart}"

@@ -23,9 +23,8 @@ def admit(
     """Returns the entrants that load, and whether they run with the user's rights."""
     entrants = Entrants(out / UNPACKED, ignored=[out, *(game.path for game in arenas.values())])
     everyone = [*entries, *(given for chosen in only.values() for given in chosen or ())]
-    for given in filter(
-        is_class, everyone
-    ):  # first, so that a file of theirs stays theirs if it is named too
+    # Classes come first, so that a file of theirs stays theirs if it is named too.
+    for given in filter(is_class, everyone):
         entrants.read_class(expand_home(given))
     _add(entrants, entries, only, arenas)
     if entrants.classes and not trusted:

@@ -77,9 +77,8 @@ def _uses(file: Path) -> list[Path]:
     if file.suffix.lower() != ".py":
         return []
     finder, texts = ModuleFinder([str(folder)]), set()
-    with suppress(
-        SyntaxError, ImportError, AttributeError, ValueError
-    ):  # a file that never runs may be broken
+    # A file that never runs may be broken.
+    with suppress(SyntaxError, ImportError, AttributeError, ValueError):
         nodes = ast.walk(ast.parse(file.read_bytes()))
         texts = {
             node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -96,9 +96,8 @@ def play(pairing: Pairing, seed: int) -> Match:
             )
     if result.forfeit:
         result = result._replace(forfeit=game.robots[result.forfeit].role)
-    elif (
-        pairing.roles and result.outcome == "stopped"
-    ):  # or a stage could end a round while its marks are good
+    elif pairing.roles and result.outcome == "stopped":
+        # Otherwise a stage could end a round while its marks are good.
         result = result._replace(forfeit=pairing.roles[0])
     cause = result.stop_cause and plain_text(result.stop_cause, LONGEST_FAILURE)
     return Match(

@@ -11,9 +11,8 @@ from wolfrabbit.hardware import BASES, Base
 from wolfrabbit.paths import expand_home, windows_path
 from wolfrabbit.world import margins
 
-LONGEST_BRAKING = (
-    2.0  # seconds from top speed; the wheels' lag cannot be measured on a base that takes longer
-)
+# Seconds from top speed; the wheels' lag cannot be measured on a base that takes longer.
+LONGEST_BRAKING = 2.0
 
 
 def base_name(name: str) -> str:
@@ -80,11 +79,10 @@ def _mistakes(base: Base) -> Iterator[str]:
             yield f"mast: is not under the marker. Give x and y within {marker.width / 2:g} m of the axle's middle"
         if mast.z < lidar.z and math.hypot(mast.x - lidar.x, mast.y - lidar.y) > lidar.range_min:
             yield "mast: the lidar would take it for an obstacle. Stand it within lidar.range_min of the lidar"
-    if (lens := base.camera.lens) and max(lens.width, lens.height) > 2 * hardware.HALF_VIEW[
-        1
-    ] * lens.focal_length:
+    lens, (narrowest, widest) = base.camera.lens, hardware.HALF_VIEW
+    if lens and max(lens.width, lens.height) > 2 * widest * lens.focal_length:
         yield "camera.lens.focal_length: is too short for a frame of that size. Give it in pixels"
-    if lens and min(lens.width, lens.height) < 2 * hardware.HALF_VIEW[0] * lens.focal_length:
+    if lens and min(lens.width, lens.height) < 2 * narrowest * lens.focal_length:
         yield "camera.lens.focal_length: is too long for a frame of that size. Give it in pixels"
     if base.ros.driver == "turtlebot3" and not base.needs_watchdog:
         yield "timeout: a TurtleBot3's driver has none. Write none, or set ros.driver to other if yours does"

@@ -102,9 +102,8 @@ class RobotSection(Section):
     name: Annotated[str, AfterValidator(_robots_name)] | None = None
     start: Start | None = None
     strategy: str = "classic"
-    speed: Positive = (
-        0.26  # left out, both roles' speeds are scaled down on a base that is slower than a wolf
-    )
+    # Left out, both roles' speeds are scaled down on a base that is slower than a wolf.
+    speed: Positive = 0.26
     base: Annotated[str, AfterValidator(base_name)] = "standard"
     calibration: UsersPath | None = None
     layers: tuple[str, ...] = ("game", "manual")

@@ -15,9 +15,8 @@ CLEARANCE = SOFT + 0.04  # round a body, this always leaves room for one of the 
 NEAR = 0.20  # inside this gap a fence is flagged as near
 START = 0.06  # the least gap at a start
 
-USUAL_CAPTURE_GAP = (
-    0.058  # the default capture distance leaves this at least, so the wolf must be let inside it
-)
+# The default capture distance leaves this at least, so the wolf must be let inside it.
+USUAL_CAPTURE_GAP = 0.058
 PREY_STANDOFF = 0.02
 ROBOT_STANDOFF = 0.08  # from any other robot
 PASSING = 0.178  # routes keep this gap from a robot whose place is known

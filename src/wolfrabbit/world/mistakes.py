@@ -75,10 +75,7 @@ def _likely_unit(shape: BaseGeometry, room: BaseGeometry) -> tuple[str | None, B
 def barrier(floor: Region, radius: float, one: Point, other: Point) -> Barrier | None:
     """Returns None if a robot can drive between the two points."""
     # The planner's cells may step over a slightly tighter neck.
-    low, high = (
-        0.0,
-        radius + margins.SOFT - 0.005,
-    )
+    low, high = 0.0, radius + margins.SOFT - 0.005
     if _are_joined(floor.inset(radius + margins.CLEARANCE), one, other) or _are_joined(
         floor.inset(high), one, other
     ):

@@ -84,9 +84,10 @@ def _choose_start(
     spots = shapely.get_coordinates(rim)
     if teammates:  # a team may need the narrow parts of the floor too
         spots = shapely.get_coordinates(shapely.segmentize([rim, part.buffer(-0.05)], ELBOW_ROOM / 10))
-    roomy = shapely.dwithin(rim, shapely.points(spots), 0.01)
     merit = _nearest(spots, opponents or teammates)
     if teammates:
+        shapely.prepare(rim)
+        roomy = shapely.dwithin(rim, shapely.points(spots), 0.01)
         merit = merit + 10 * roomy + 100 * np.minimum(_nearest(spots, teammates + opponents), ELBOW_ROOM)
     x, y = spots[merit.argmax()].tolist()
     return Place(x, y, math.atan2(centre[1] - y, centre[0] - x))
