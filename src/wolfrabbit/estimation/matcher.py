@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -207,4 +207,4 @@ def _smoothed(walls: Walls, samples: Floats, segment: Indices, pixel: float) -> 
     return feet, normals / np.maximum(np.hypot(*normals.T), 1e-9)[:, None]
 
 
-matcher_for = cache(MapMatcher)
+matcher_for = lru_cache(maxsize=2)(MapMatcher)  # the robots of a game share one, and so do its rounds

@@ -6,6 +6,7 @@ import os
 RUN_VARIABLE = "WOLFRABBIT_RUN"
 RECORD_VARIABLE = "WOLFRABBIT_RECORD"
 IMAGES_VARIABLE = "WOLFRABBIT_RECORD_IMAGES"
+SELDOM = 50_000  # new objects between collections of garbage
 
 
 def use_one_thread() -> None:
@@ -16,4 +17,10 @@ def use_one_thread() -> None:
 
 def collect_seldom() -> None:
     """Messages come by the million and form no cycles, and collecting garbage took a seventh of the time."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(SELDOM)
+
+
+def collect_earlier_rounds() -> None:
+    """A round's stages do form cycles, and hold many megabytes. After `collect_seldom`, only this frees them."""
+    if gc.get_threshold()[0] == SELDOM:
+        gc.collect()

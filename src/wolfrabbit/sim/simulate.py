@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from wolfrabbit.loader import without_ros
 from wolfrabbit.messages import GameState, Result
 from wolfrabbit.outputs import writing
-from wolfrabbit.runtime import log
+from wolfrabbit.runtime import collect_earlier_rounds, log
 from wolfrabbit.runtime.executor import LIVENESS, Executor, build_stages
 from wolfrabbit.runtime.game_graph import game_graph
 from wolfrabbit.runtime.graph import without_viewers
@@ -62,6 +62,7 @@ class Simulation(Executor):
         if self._recorder:
             self._write_logs(self._recorder)
         super().close()
+        collect_earlier_rounds()
 
 
 def simulations(game: Game, run: Run, *, consecutive: bool = False) -> Generator[Simulation, None, None]:
