@@ -214,6 +214,22 @@ def test_a_chairs_leg_a_bin_or_a_head_far_away_is_not_the_other_robot(thing):
     assert offset(scanned(thing, rays=1440)) is None
 
 
+@pytest.mark.parametrize("slant", [0.0, 0.6, 1.1])
+def test_no_piece_of_a_wall_is_a_head_whatever_rays_are_lost_and_a_head_before_it_is_found(slant):
+    rng, aside = np.random.default_rng(0), np.arange(-40, 40) * math.tau / 720
+    angles = HERE.yaw + HERE.bearing(RELAYED.place.point) + aside
+    wall, robot = 0.9 * math.cos(slant) / np.cos(aside - slant), cast(HERE.point, angles, [head(0, 0)])
+    found = {"wall": [], "both": []}
+    for name, true in [("wall", wall), ("both", np.minimum(wall + 0.2, robot))] * 100:
+        kept, check = rng.random(len(angles)) > 0.18, OpponentCheck(BASE, BASE)
+        ranges = true + 0.005 * rng.standard_normal(len(angles))
+        x, y = HERE.x + ranges * np.cos(angles), HERE.y + ranges * np.sin(angles)
+        check.take_scan(NOW, HERE, x[kept], y[kept], RELAYED.place)
+        found[name].append(offset(check))
+    assert not any(found["wall"])
+    assert sum(each == pytest.approx((0, 0), abs=0.02) for each in found["both"]) > 90
+
+
 def test_a_lidar_finds_no_head_that_is_below_it():
     assert offset(scanned(head(0, 0), other=LITE)) is None
     assert offset(scanned(head(0, 0), own=LITE)) == pytest.approx((0, 0), abs=0.003)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from wolfrabbit.geometry import Floats, Place
+from wolfrabbit.geometry import Floats, Place, Vectors
 from wolfrabbit.hardware import Base
 from wolfrabbit.messages import Body, Sighting
 
@@ -18,8 +18,22 @@ ON_HEAD = 0.012  # metres from the surface of the other robot's lidar head, with
 CLEAR_OF_HEAD = 0.025  # and within which there must be no other returns
 FEWEST = 3  # returns from the head
 NARROWEST = 0.75  # the share of its radius that they must span, which is wider than the camera's bracket
+# Metres from a head. A wall through it has returns in both of the rings between these.
+RINGS = 0.06, 0.14, 0.25
+THIN = 0.02  # metres: the most that a wall's returns spread across it
 LIDAR_SIGMA = 0.01
 LIDAR_LIFE, CAMERA_LIFE = 1.0, 3.0  # seconds for which an offset is kept; a near marker is above the frame
+
+
+def _is_on_a_wall(centre: complex, points: Vectors) -> bool:
+    """Whether the returns round it lie on one long line. Dropouts can cut a piece as wide as a head out of a wall."""
+    distances = np.abs(points - centre)
+    near, (inner, outer) = distances < RINGS[-1], np.histogram(distances, RINGS)[0]
+    if not inner or outer < FEWEST:
+        return False
+    offsets = points[near] - points[near].mean()
+    least_variance = (np.mean(np.square(np.abs(offsets))) - abs(np.mean(np.square(offsets)))) / 2
+    return bool(least_variance < THIN**2)
 
 
 class OpponentCheck:
@@ -33,8 +47,8 @@ class OpponentCheck:
         """Look for the other robot's lidar head among the near returns, which are in the map frame."""
         if not (head := self._head) or len(x) < FEWEST:
             return
-        expected, returns = complex(*relayed.to_world(head.x, head.y)), x + 1j * y
-        returns = returns[np.abs(returns - expected) < GATE]
+        expected, points = complex(*relayed.to_world(head.x, head.y)), x + 1j * y
+        returns = points[np.abs(points - expected) < GATE]
         if len(returns) < FEWEST:
             return
         ways = np.sign(returns - complex(*origin.point))
@@ -49,9 +63,10 @@ class OpponentCheck:
         # A wall has more returns round it, and a post or a chair's leg is narrower.
         heads = (count >= FEWEST) & (count == (outside < CLEAR_OF_HEAD).sum(axis=1))
         heads &= np.ptp(relative.imag * on, axis=1) > NARROWEST * head.radius
-        if heads.any():
-            offsets = centres[heads] - expected
-            self._by_lidar = complex(offsets[np.abs(offsets).argmin()]), t
+        for centre in sorted(centres[heads].tolist(), key=lambda centre: abs(centre - expected)):
+            if not _is_on_a_wall(centre, points):
+                self._by_lidar = centre - expected, t
+                return
 
     def take_sighting(self, t: float, origin: Place, sighting: Sighting, relayed: Place) -> None:
         """A camera's range is rough, so only the part of the offset that it cannot explain is kept."""
