@@ -56,7 +56,7 @@ def main() -> None:
             ):
                 time.sleep(0.05)
             print(f"moving {time.monotonic() - began:.1f} s after the command", flush=True)
-            time.sleep(WARM_UP)
+            asyncio.run(viewers(port, args.viewers, WARM_UP))  # the first pictures make the page load more
             (dora,) = play.children()
             named = {"play": play, "dora": dora} | nodes_of(dora)
             processes = list(named.values())
