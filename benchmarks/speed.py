@@ -16,9 +16,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from wolfrabbit.runtime import use_one_thread
+from wolfrabbit.runtime import collect_seldom, use_one_thread
 
-use_one_thread()
+use_one_thread()  # both as every command does
+collect_seldom()
 
 import numpy as np  # noqa: E402
 import yaml  # noqa: E402

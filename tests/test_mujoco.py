@@ -179,11 +179,12 @@ def test_a_virtual_robot_with_no_hazard_topic_stops_at_a_shoe(mujoco_game):
     assert not played.run(0.2).moving()
 
 
-def test_a_scene_that_blows_up_ends_the_game_with_a_message(mujoco_game, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)  # for MuJoCo's log
+def test_a_scene_that_blows_up_ends_the_game_with_a_message_and_no_file(mujoco_game, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     spring = '<joint type="slide" stiffness="1e9" springref="1"/><geom size=".1" mass="1"/>'
     with pytest.raises(RunFailed, match="unstable"):
         drive(started(mujoco_game(f'<body pos="3 3 1">{spring}</body>')), 0, 0, 1)
+    assert not list(tmp_path.glob("MUJOCO*"))
 
 
 def test_virtual_robots_leave_a_simulated_one_out_and_a_body_can_be_set_down(mujoco_game):

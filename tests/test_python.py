@@ -141,7 +141,7 @@ def test_the_sweep_command_writes_tables_and_a_plot_and_replaces_none(cli, tmp_p
     [
         ({}, "over: give the keys"),
         ({"wolf.strategy": "hunter"}, "wolf.strategy: has no list of values"),
-        ({"wolf.speed": range(10**12)}, "at most 1,000 combinations"),
+        ({"wolf.speed": range(10**12)}, "Sweep at most 1,000 combinations"),
         ({"wolf.speed": [0.2, 9]}, "wolf.speed: .* at 9 m/s"),
     ],
 )

@@ -93,9 +93,7 @@ def _checked_values(over: object) -> dict[str, list[Any]]:
         if not values[str(key)]:
             raise BadInput(f"{key}: has no list of values to sweep. Give one or more.")
     if math.prod(map(len, values.values())) > MAX_VARIANTS:
-        raise BadInput(
-            f"{', '.join(values)}: too many values. SweepResult at most {MAX_VARIANTS:,} combinations."
-        )
+        raise BadInput(f"{', '.join(values)}: too many values. Sweep at most {MAX_VARIANTS:,} combinations.")
     return values
 
 

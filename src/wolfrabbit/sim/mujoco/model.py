@@ -1,5 +1,6 @@
 """A game's MuJoCo model: the user's scene, with the room and the robots added to it."""
 
+import logging
 from collections.abc import Mapping
 
 import mujoco
@@ -18,6 +19,7 @@ TIME_STEP = 1 / 120  # seconds, at most
 
 def build_spec(game: Game, bases: Mapping[str, Base], time_step: float) -> mujoco.MjSpec:
     """`bases` are the robots' as they really are."""
+    mujoco.set_mju_user_warning(logging.warning)  # or MuJoCo writes a log in the current folder
     spec = _read_scene(game)
     spec.option.timestep = time_step
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
