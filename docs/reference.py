@@ -76,7 +76,8 @@ def _members(node: ast.ClassDef, lines: list[str]) -> Iterator[tuple[str, tuple[
     """Each public field and method by name: how it is written, its type, and what it means."""
     for each in node.body:
         if isinstance(each, ast.AnnAssign) and not (name := ast.unparse(each.target)).startswith("_"):
-            default = f" = {ast.unparse(each.value)}" if each.value else ""
+            value = ast.unparse(each.value) if each.value else ""
+            default = f" = {value}" if value and not value.startswith("Field(") else ""
             yield name, (name + default, _type(each.annotation), _comment(each, lines))
         elif isinstance(each, ast.FunctionDef) and not each.name.startswith("_") and each.name != "is_valid":
             is_property = any(ast.unparse(wrapper).endswith("property") for wrapper in each.decorator_list)
@@ -91,7 +92,7 @@ def _signature(node: ast.FunctionDef) -> str:
 
 def _type(annotation: ast.expr | None) -> str:
     text = ast.unparse(annotation).strip("'") if annotation else ""
-    return "" if text == "None" else text
+    return "" if text == "None" else "float" if text.startswith("Annotated[Number") else text
 
 
 def _comment(field: ast.AnnAssign, lines: list[str]) -> str:

@@ -126,7 +126,7 @@ class Operator(Stage):
         return Truth(Stamp(self.now, "truth", world.steps, origin + world.time), bodies, exposures, touching)
 
     def record(self) -> None:
-        """In a live game a full disk ends the trace and nothing else."""
+        """Writes the trace's rows. In a live game, a full disk ends the trace and the game goes on."""
         if self.trace and self.round and self.origin is not None:
             try:
                 self.write_rows(self.trace, self.origin)

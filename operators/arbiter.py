@@ -51,7 +51,7 @@ class Operator(Stage):
         self.arbiter.take_sightings(seen, self.now)
 
     def on_tracks(self, tracks: Tracks) -> None:
-        """Only a robot that has teammates is given these, to pass on."""
+        """Keeps the tracks, to pass on to teammates. A robot with no teammates is not given them."""
         self.tracks = tracks.tracks
 
     def on_chassis(self, chassis: Chassis) -> None:

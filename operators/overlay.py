@@ -34,7 +34,7 @@ class Operator(Stage):
         self.poses.follow(pose)
 
     def on_opponent(self, pose: Pose, sender: str = "") -> None:
-        """With one simulated robot, the input need not name it."""
+        """Notes a simulated opponent's pose. If there is only one, the input need not name it."""
         if math.isfinite(pose.sigma):
             self.opponents[sender or next(iter(self.opponents))].follow(pose)
 

@@ -85,7 +85,7 @@ class RunningGame(NamedTuple):
 
 
 def running_games() -> list[RunningGame]:
-    """It also clears away what killed games have left."""
+    """Returns the games that are running, and clears away what killed games have left."""
     games = []
     for card in sorted(_folder().glob("*.json")):
         if not is_alive(int(card.stem)):

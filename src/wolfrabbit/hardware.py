@@ -222,7 +222,7 @@ class Base(Section):
 
     @property
     def turn_acceleration(self) -> float:
-        """In rad/s^2, on the spot."""
+        """The acceleration of a turn on the spot, in rad/s^2."""
         return 2 * self.wheel_acceleration / self.track
 
     @property

@@ -24,7 +24,7 @@ class Stamp(NamedTuple):
     """When a message was made, and which reading it was made from. Times are the machine's own."""
 
     t: float  # when the message was made
-    source: str  # camera, scan, odom, imu, or a stage's tick
+    source: str  # "camera", "scan", "odom", "imu", or a stage's tick
     reading: int  # counts that source's readings
     sensed: float  # when that reading was taken
 
@@ -80,7 +80,7 @@ class Image(Message):
     data: bytes  # the pixels, in that encoding
     width: int  # pixels
     height: int  # pixels
-    encoding: str  # jpeg, bgr8 or rgb8
+    encoding: str  # "jpeg", "bgr8" or "rgb8"
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +159,7 @@ class Boxes(Message):
 
 
 class Sighting(NamedTuple):
-    """From the robot's centre to the centre of what it sees."""
+    """One thing that the camera sees, measured from the robot's centre to the thing's."""
 
     label: str  # "wolf", "rabbit" or "carrot"
     confidence: float  # from 0 to 1
@@ -183,7 +183,7 @@ class Sweep(NamedTuple):
     backwards: bool = False  # the last ray in a scan is the first taken
     offset: Place = Place(0.0, 0.0, 0.0)  # from where the profile has the lidar, along the robot's own axes
     offset_sigma: float = 0.0  # metres
-    may_be_turned: bool = False  # on its mount, until a short drive has shown that it is not
+    may_be_turned: bool = False  # true until a short drive shows that the lidar faces as its profile says
 
 
 @dataclass(frozen=True, slots=True)
@@ -287,7 +287,7 @@ class Goal(Message):
     turn_rate: float = math.inf  # the most rad/s
     shun: Disc | None = None  # the route stays out of this
     forfeit: str = ""  # how the strategy failed, if it has
-    robots: tuple[Disc, ...] = ()  # and out of these, which are round the robots whose places it is told
+    robots: tuple[Disc, ...] = ()  # the route also stays out of these, which are round other robots
 
     @property
     def discs(self) -> tuple[Disc, ...]:
@@ -303,7 +303,7 @@ class Goal(Message):
 class Route(Message):
     """The navigator's way to a target. If there is none, this leads as near as the robot can get."""
 
-    target: tuple[float, float] | None  # the goal's
+    target: tuple[float, float] | None  # the goal's target
     reachable: bool  # whether it ends there
     x: Floats  # of each point, from the robot onwards
     y: Floats  # of each point
@@ -324,10 +324,10 @@ class Command(Message):
 class Teammate(NamedTuple):
     """Another robot of the same role, as it last reported itself over the link."""
 
-    name: str  # the robot's
+    name: str  # the robot's name
     place: Place  # where it believed itself to be
     v: float  # its forward speed, in m/s
-    state: str  # of its strategy
+    state: str  # the state of its strategy
     tracks: tuple[Track, ...]  # what it was tracking
     age: float  # seconds since it was there
 
@@ -340,7 +340,7 @@ class Cue(Message):
     playing: bool  # whether the round is being played
     home: Place | None = None  # its start, while it is to drive there
     other: Place | None = None  # the nearest robot, on the drive back
-    farther: tuple[Place, ...] = ()  # the rest, on the drive back
+    farther: tuple[Place, ...] = ()  # the other robots, on the drive back
     teammates: tuple[Teammate, ...] = ()  # as late as the link delivers them
 
 
@@ -489,7 +489,7 @@ class Report(Packet):
 
 @dataclass(frozen=True, slots=True)
 class Request(Message):
-    """From a person. With no verb it says only that one is watching."""
+    """A person's order to the referee. With no verb, it says only that somebody is watching."""
 
     verb: Verb | None
 

@@ -39,7 +39,7 @@ def version() -> int:
 
 
 def restrict(readable: Iterable[str], writable: Iterable[str]) -> None:
-    """From now on only those files and folders can be opened. A link out of them leads nowhere."""
+    """Lets this process open only those files and folders. Links out of them cannot be followed."""
     known = (1 << RIGHTS[min(version(), max(RIGHTS))]) - 1
     ruleset = _call(CREATE_RULESET, struct.pack("=Q", known), 8, 0)
     for paths, rights in ((readable, READ), (writable, WRITE)):

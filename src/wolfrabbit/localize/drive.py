@@ -35,7 +35,7 @@ Failure = Literal["mount", "ambiguous", "not_found", "few_scans", "end_not_place
 
 
 class OwnLocalizer(NamedTuple):
-    """What is known of a user's localizer, if a drive's poses are that one's."""
+    """Details of a user's localizer, for a drive whose poses came from it."""
 
     script: str
     from_stock: float | None  # metres: the RMS distance of its positions from the stock localizer's
@@ -45,7 +45,7 @@ class OwnLocalizer(NamedTuple):
 
 @dataclass
 class LocalizedDrive:
-    """The result. `places` has the time and the pose at the middle of each scan that confirmed the pose."""
+    """A localized drive. `places` has the time and the pose at the middle of each scan that confirmed the pose."""
 
     sensors: DriveSensors
     mount: LidarMount

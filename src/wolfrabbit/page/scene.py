@@ -213,7 +213,7 @@ def _boxes(boxes: Boxes | None) -> object:
 
 
 def _picture(image: object) -> object:
-    """As JPEG, which the encoder writes in base64. A recording may hold only a frame's fingerprint."""
+    """Returns a frame as JPEG, to be sent in base64. A recording may hold only a frame's fingerprint."""
     if not isinstance(image, Image):
         return None
     if image.encoding == "jpeg":

@@ -27,11 +27,11 @@ class Wording:
         return PLURALS[role] if self._is_team[role] else role
 
     def does(self, role: str, verb: str) -> str:
-        """Such as "the wolf wins", or "the wolves win"."""
+        """Returns the role with the verb, such as "the wolf wins" or "the wolves win"."""
         return f"the {self.side(role)} {verb}{'' if self._is_team[role] else 's'}"
 
     def sentence(self, words: str) -> str:
-        """With a capital letter, unless it begins with a robot's name."""
+        """Gives the words a capital letter, unless they begin with a robot's name."""
         is_name = words.partition(" ")[0].removesuffix(":") in self.game.robots
         return words if is_name else words[:1].upper() + words[1:]
 

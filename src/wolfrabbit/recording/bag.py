@@ -263,7 +263,7 @@ def _open_discs(*labels: str) -> Template:
 
 
 def _markers(t: float, markers: list[Any]) -> Any:
-    """They replace all that the topic showed before."""
+    """Returns a MarkerArray that replaces all that the topic showed before."""
     for number, marker in enumerate(markers, 1):
         marker.id = number
     clear = make("visualization_msgs/msg/Marker", header=header(t, "map"), action=_DELETE_ALL)

@@ -42,7 +42,7 @@ class Chunks:
             self.spans = [self._widened(span.place) for span in self.spans]
 
     def messages(self, span: ChunkSpan) -> list[tuple[int, int, bytes]]:
-        """Each one's time, channel and data."""
+        """Returns the time, the channel and the data of each message in the chunk."""
         if not (messages := self._unpack(span.place).messages):
             self.damaged.add(span[1:])
         return messages

@@ -29,7 +29,7 @@ class Comparator(NamedTuple):
     threshold: float  # the detector's least confidence
 
     def mismatch(self, recorded: Message, then: Layout, replayed: Message) -> Mismatch | None:
-        """The first. A field that the recording's layout, `then`, does not have is not judged."""
+        """Returns the first difference. Only fields in the recording's layout, `then`, are compared."""
         if type(recorded) is not type(replayed):
             return Mismatch("(its kind)", type(recorded).__name__, type(replayed).__name__)
         if self.tolerant and isinstance(recorded, Boxes) and isinstance(replayed, Boxes):

@@ -178,7 +178,7 @@ class Container:
         return message
 
     def read(self, channels: Collection[int], start: float, end: float) -> Iterator[Packed]:
-        """From `start` to `end`, both included. Messages of one instant keep the order that they were written in."""
+        """Yields the messages from `start` to `end`, both included. Those of one instant keep their order."""
         waiting: list[tuple[float, int, Packed]] = []
         zero, new = self._first, tuple.__new__
         for span in self._by_time:

@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 
 def feed(path: Path, part: Part, start: float = 0.0) -> Iterator[Due]:
-    """From `start` seconds in."""
+    """Returns the messages to play, beginning `start` seconds into the file."""
     if path.is_file():
         with suppress(Foreign):
             return _recorded(Recording(path), part, start)

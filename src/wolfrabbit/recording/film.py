@@ -114,7 +114,7 @@ class Film:
 
 @contextmanager
 def gif_file(path: Path) -> Iterator[AddPictures]:
-    """Of a longer game it keeps the end. With no pictures, no file is written."""
+    """Writes the last MAX_GIF pictures that are added. With no pictures, no file is written."""
     kept: deque[Image.Image] = deque(maxlen=MAX_GIF)
     yield lambda pictures: kept.extend(each.quantize(128, Image.Quantize.FASTOCTREE) for each in pictures)
     if kept:

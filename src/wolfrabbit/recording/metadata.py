@@ -42,7 +42,7 @@ class Episode(NamedTuple):
 
     @property
     def options(self) -> Run:
-        """Those that stages act on."""
+        """The options of the run that stages act on."""
         return Run.model_validate({key: self.run[key] for key in RUN_KEYS if key in self.run})
 
     @property

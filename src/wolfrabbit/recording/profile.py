@@ -29,7 +29,7 @@ class Times:
         self._parts = [np.zeros(0, np.float32)]
 
     def add(self, seconds: Floats) -> None:
-        """NaN stands for one that was not measured."""
+        """Adds durations. NaN stands for one that was not measured."""
         self._parts.append((seconds[~np.isnan(seconds)] * 1e3).astype(np.float32))
 
     @property

@@ -28,7 +28,7 @@ class Rerecorded(NamedTuple):
 
 
 def rerecord(recording: Recording, game: Game, nodes: Graph, end: float, path: Path) -> Rerecorded:
-    """The copy runs to `end`, and lacks any round whose seed and dataflow damage has taken. Raises OSError."""
+    """Writes the copy, up to `end`, without any round whose seed and dataflow are damaged. Raises OSError."""
     outcome = Rerecorded(dict.fromkeys(nodes, 0), {})
     with path.open("xb") as stream:
         (file := RecordingWriter(stream)).start(recording.about, recording.files)
@@ -41,7 +41,7 @@ def rerecord(recording: Recording, game: Game, nodes: Graph, end: float, path: P
 
 
 class _Copy:
-    """Of one episode."""
+    """Copies one episode, and runs the chosen stages on it."""
 
     def __init__(
         self, recording: Recording, episode: Episode, nodes: Graph, file: RecordingWriter, outcome: Rerecorded

@@ -119,7 +119,7 @@ class StepTable:
         return rows[first:after], t[first:after], numbers[first:after]
 
     def _link(self, rows: Indices, wanted: Floats, stamps: Floats, senders: Indices) -> None:
-        """Of two messages with one stamp the first counts, as a host takes the first."""
+        """Links steps to the senders of their inputs. Of two messages with one stamp, the first counts."""
         stamps, sequence = np.unique(stamps, return_index=True)
         nearest = stamps.searchsorted(wanted).clip(max=len(stamps) - 1)
         found = stamps[nearest] == wanted

@@ -27,7 +27,7 @@ class Recent(Generic[Value]):
         self._topics: dict[str, dict[float, Value]] = {}
 
     def put(self, topic: str, stamp: float, value: Value) -> Value:
-        """Of two with one stamp the first stays, as a host takes the first. Returns the one that is held."""
+        """Stores a value, and returns the one that is held. Of two with one stamp the first stays, as in a game."""
         held = self._topics.setdefault(topic, {})
         value = held.setdefault(stamp, value)
         if len(held) > self._size:
@@ -110,7 +110,7 @@ def input_topic(episode: Episode, node: str, port: str) -> str:
 
 
 def _causes_first(instant: list[TimedStep]) -> Iterator[TimedStep]:
-    """On a virtual clock a whole chain of stages acts at one time."""
+    """Orders the steps of one instant, senders first. On a virtual clock a whole chain shares an instant."""
     unsent = {(f"{timed.node}/{port}", stamp) for timed in instant for port, stamp in timed.step.sent}
     queues: dict[str, deque[TimedStep]] = {}
     for timed in instant:

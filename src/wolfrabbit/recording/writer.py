@@ -32,7 +32,7 @@ _decode_records = msgspec.msgpack.Decoder(list[LogRecord]).decode
 
 
 def as_recorded(graph: Graph) -> Graph:
-    """Without this machine's paths."""
+    """Returns the graph without this machine's paths."""
     return {name: node._replace(script=node.kind, queue_sizes={}) for name, node in graph.items()}
 
 
@@ -152,7 +152,7 @@ class Recorder:
             self._latest = max(self._latest, batch.steps[-1].now + offset)
 
     def _offset(self, node: str, clock: float) -> float:
-        """From a machine's monotonic clock to Unix time, by the record that arrived quickest."""
+        """Returns the seconds from a machine's monotonic clock to Unix time, by its quickest record."""
         if not self._episode.remote(node):
             return self._epoch
         now, machine = time.perf_counter(), self._episode.graph[node].machine

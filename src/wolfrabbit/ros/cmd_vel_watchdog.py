@@ -62,7 +62,7 @@ class Watchdog:
         self.stop_at = self.report_at = 0.0
 
     def step(self, now: float) -> None:
-        """It reports from the loop that stops the base, so a watchdog that hangs falls silent."""
+        """Stops the base if need be, and reports. One loop does both, so a watchdog that hangs falls silent."""
         with self.commands.handle:
             while self.commands.handle.take_message(self.commands.msg_type, True):
                 self.stop_at = now + SILENCE

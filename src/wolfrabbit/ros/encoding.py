@@ -155,7 +155,7 @@ def encode(message: Message, frame: str, t: float | None = None) -> tuple[str, b
 
 @cache
 def _compressed_image(frame: str) -> Template:
-    """It has no data. That is its last field, so its last four bytes are the data's length."""
+    """Returns a template with no data. That field is the last, so the last four bytes are its length."""
     form = "bgr8; jpeg compressed bgr8"
     return Template(make("sensor_msgs/msg/CompressedImage", header=header(TIME, frame), format=form))
 

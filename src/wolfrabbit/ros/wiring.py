@@ -48,7 +48,7 @@ def _with_bridge(graph: Graph, name: str, robots: Collection[str]) -> Graph:
 
 
 def _with_simulated(graph: Graph, simulated: list[str], real: Collection[str]) -> Graph:
-    """They are drawn into the real robots' frames, from their estimated poses, as the carrot is."""
+    """Adds the simulated robots, which are drawn into the real ones' frames from their estimated poses."""
     name, simulator = f"{simulated[0]}.simulator", graph["simulator"]
     outputs = [port for port in simulator.outputs if port not in (*_sensors(real), "truth")]
     graph = redirect(graph, {f"simulator/{port}": f"{name}/{port}" for port in outputs})

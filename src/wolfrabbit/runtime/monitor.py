@@ -74,12 +74,12 @@ class Monitor:
         self._report(ASLEEP if self.sleeps else self.now())
 
     def _report(self, progress: float) -> None:
-        """Without dora, no process counts as working."""
+        """Notes this process's progress, unless dora has stopped: then no process counts as working."""
         if self.is_control and (self.sleeps or not self.table.clock[Clock.DORA_STOPPED]):
             self.row[Status.PROGRESS] = progress
 
     def _progress(self, process: str, now: float) -> float:
-        """One that sleeps has made progress for as long as the system says that it could wake."""
+        """Returns when a process last made progress. A sleeping one counts while the system could wake it."""
         row = self.table.rows[process]
         if (progress := row[Status.PROGRESS]) != ASLEEP:
             return progress

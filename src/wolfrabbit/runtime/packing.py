@@ -103,12 +103,12 @@ def _hint(name: str, layout: Layout) -> Any:
 
 
 def unpacker(name: str, then: Any) -> Callable[[bytes], Message]:
-    """For messages of the class of that name, which were packed with the layout `then`."""
+    """Returns a function that unpacks messages of the named class, packed with the layout `then`."""
     return _reader(_class_for(name, then), json.dumps(then))
 
 
 def unpack(kind: type[Message], data: bytes) -> Message:
-    """For a message that today's code packed."""
+    """Unpacks a message that today's code packed."""
     return _todays_reader(cast(type, kind))(data)
 
 

@@ -23,7 +23,7 @@ PORTS = KINDS | {"tick": Tick}
 
 
 def confinement_of(setup: Setup) -> Confinement | None:
-    """None unless this node's stage is a submission."""
+    """Returns how to confine this node's stage, or None unless it is a submission."""
     robot = setup.game.robots.get(setup.robot)
     return robot.confinements.get(setup.node.partition(".")[2]) if robot else None
 

@@ -130,7 +130,7 @@ class TrueFloor:
         return ShortestPaths(floor, self._robot.base.radius, self._robot.start.point)
 
     def gap(self, point: Point) -> float:
-        """From the edge of its body to the nearest wall."""
+        """Returns the metres from the edge of the robot's body to the nearest wall."""
         return smallest(np.hypot(*self._world.walls.offsets(point))) - self._robot.base.radius
 
     def least_gap(self, route: shapely.LineString) -> float:

@@ -68,7 +68,7 @@ def _robot(part: SubFigure, game: Game, candidate: MarkedRobot, marks: Marks, co
 
 
 def _points(sheet: Sheet, name: str) -> Floats:
-    """Two rows: times and values."""
+    """Returns a series as two rows: its times and its values."""
     return np.array(sheet.series[name].points if name in sheet.series else [], float).reshape(-1, 2).T
 
 

@@ -114,7 +114,7 @@ class Scorer:
         return any("gap" in candidate.own.series for candidate in self.candidates.values())
 
     def marks(self) -> dict[str, Marks]:
-        """By robot. Call it once the last game is over."""
+        """Returns each robot's marks. Call it once the last game is over."""
         self._finish()
         return {robot: self._marks(robot, candidate) for robot, candidate in self.candidates.items()}
 

@@ -86,7 +86,7 @@ class Audit:
 
 
 def _least_gap(shape: shapely.MultiPolygon, paths: list[tuple[np.ndarray, float]]) -> float:
-    """From the shape's edge to bodies of these radii on these paths."""
+    """Returns the least gap between the shape's edge and bodies of these radii on these paths."""
     return min(_depth(shape, path) - radius for path, radius in paths)
 
 

@@ -31,7 +31,7 @@ class Band(Section):
 
 
 class Errors(Section):
-    """For each label, bands in falling order. Under the last, nothing is found."""
+    """A detector's errors. Each label has bands in falling order, and below the last nothing is found."""
 
     by_height: dict[str, tuple[Band, ...]]  # of whole things, in pixels
     by_share: dict[str, tuple[Band, ...]]  # of things partly in view
@@ -87,7 +87,7 @@ class IdealDetector:
 
 
 class IdealCamera:
-    """The planar engine's."""
+    """The planar engine's ideal camera."""
 
     def __init__(
         self,

@@ -46,7 +46,7 @@ class TrueBoxes:
         return self._box(label, camera, corners[-1], corners[0], min(corners)[0])
 
     def markers(self, place: Place, others: Sequence[Place], labels: Sequence[str]) -> list[Box]:
-        """Those that are in view, the nearest first."""
+        """Returns the boxes of the markers that are in view, the nearest first."""
         return [*self.markers_by_index(place, others, labels).values()]
 
     def markers_by_index(

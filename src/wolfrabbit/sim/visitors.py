@@ -19,6 +19,6 @@ class Drop(Message):
 
 @dataclass(frozen=True, slots=True)
 class Visitors(Message):
-    """For people to see. No robot is told."""
+    """The obstacles that were added during the game. They are shown to people, and no robot is told."""
 
     discs: tuple[Disc, ...]

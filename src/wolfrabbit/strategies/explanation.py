@@ -68,7 +68,7 @@ class Explanation:
 
     @classmethod
     def from_fields(cls, fields: "ExplanationFields") -> "Explanation":
-        """For what has come from another process. The limits are applied again."""
+        """Rebuilds an explanation that came from another process, and applies the limits again."""
         made = cls()
         reason, values, drawings, made.truncated = fields
         made.explain(reason)

@@ -37,7 +37,7 @@ class Pack(Hunter):
     spot_choice = PackSpotChoice
 
     def choose_track(self, view: View) -> Track | None:
-        """Its own come first, unless only a teammate has a rabbit inside the territory."""
+        """Prefers this wolf's own tracks, unless only a teammate has a rabbit inside the territory."""
         shared = [track for teammate in view.teammates if teammate.age < STALE for track in teammate.tracks]
         shared.sort(key=lambda track: view.place.distance(track.point))
         return nearest_prey([*view.all_tracks, *shared], self.briefing.territory)
@@ -68,7 +68,7 @@ class Pack(Hunter):
         return coming_in and not briefing.walls.between(view.place.point, track.point)
 
     def in_search(self, view: View) -> Intent | str:
-        """Only one searches at a time, the first by name, and the others keep their watch."""
+        """Only one wolf searches at a time, the first by name. The others go on watching."""
         step = super().in_search(view)
         if any(mate.state == "search" and mate.name < self.briefing.name for mate in view.teammates):
             return "scan"

@@ -38,11 +38,11 @@ class SpotChoice:
         self._foiled += RETRY * self.ambushes.trips_towards(rabbit, wolf)
 
     def give_up(self) -> None:
-        """For a spot that the wolf cannot get to."""
+        """Marks the chosen spot as a poor one, because the wolf cannot get to it."""
         self._waited[self._near(self.point, SAME_SPOT)] += 2 * BOREDOM
 
     def chances(self, view: View) -> Floats:
-        """Of a catch on each trip, with this wolf at each spot."""
+        """Returns the chance of a catch on each trip, with this wolf at each spot."""
         return self.ambushes.chances
 
     def update(self, view: View) -> None:

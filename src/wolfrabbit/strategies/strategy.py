@@ -23,19 +23,19 @@ class Briefing:
     """What is known before the round."""
 
     map: Grid  # where this robot may drive
-    floor: Region  # of the whole arena
-    territory: Region  # the wolves'
+    floor: Region  # the free floor of the whole arena
+    territory: Region  # the part of the arena that the wolves must stay in
     rules: Rules  # the game file's, such as `rules.capture_distance`
     speed: float  # the fastest that it may drive, in m/s
     patrol_speed: float  # the most m/s for a wolf that is not chasing
     rng: np.random.Generator  # its own. Draw from this, so that a seed repeats the round
     walls: Walls  # what blocks a camera's view
     turn_rate: float  # the fastest that it can turn, in rad/s
-    field_of_view: float  # of its camera, from side to side
+    field_of_view: float  # the angle that its camera sees, from side to side
     opponent_map: Grid  # where an opponent may drive
     opponent_speed: float  # an opponent's `speed`
     opponent_patrol_speed: float  # an opponent's `patrol_speed`
-    name: str = ""  # this robot's
+    name: str = ""  # this robot's name
     team: tuple[str, ...] = ()  # the names of all robots of its role, its own among them
     role: str = ""  # "wolf" or "rabbit"
     opponents: int = 1  # how many robots the other side has
@@ -49,7 +49,7 @@ class View(NamedTuple):
     fence: Fence  # how near it is to the edges of the arena and the territory
     tracks: Mapping[str, Track]  # the nearest of each label
     route: Route | None = None  # the navigator's latest route
-    all_tracks: tuple[Track, ...] = ()  # the nearest first
+    all_tracks: tuple[Track, ...] = ()  # every track, the nearest first
     teammates: tuple[Teammate, ...] = ()  # as late as the link delivers them
     cooldown: float = 0.0  # seconds for which a wolf whose chase has failed is still shown no rabbit
 
@@ -155,7 +155,7 @@ class StateMachine(Strategy):
 
     @classmethod
     def diagram(cls) -> str:
-        """In Mermaid."""
+        """Returns the state diagram, in Mermaid."""
         arrows = [f"  {state} --> {after}" for state, afters in cls.transitions.items() for after in afters]
         return "\n".join(["stateDiagram-v2", "  direction LR", *arrows])
 

@@ -76,7 +76,7 @@ def play_in_terminal(game: Game, run: Run, console: Console, page: Address | Non
 
 
 def attach_terminal(which: int | None, console: Console) -> None:
-    """Until Ctrl-C, or the game's end. The game is left running, and real robots pause."""
+    """Shows a game until it ends. Ctrl-C leaves the game running, and real robots then pause."""
     if not is_attended(console):
         raise BadInput("attach: needs a terminal, for a person's keys. Over SSH, use `ssh -t`.")
     games = {game: status for game in running_games() if which in (None, game.id) and (status := game.ask())}

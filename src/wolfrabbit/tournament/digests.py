@@ -48,7 +48,7 @@ def files_in(folder: Path, depth: int = 20) -> Iterator[Path]:
 
 @cache  # so a worker that has been running since before an edit still has the hash of the code that it loaded
 def release_hash() -> str:
-    """Of wolfrabbit's own code, dataflows, profiles and model, wherever they are installed."""
+    """Returns a hash of wolfrabbit's own code, dataflows, profiles and model, wherever they are installed."""
     code = (path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "share"))
     folders = SHARE / "operators", SHARE / "nodes", SHARE / "dataflows", CALIBRATION, MODELS / "default"
     shared = [DATAFLOW, *(path for folder in folders for path in files_in(folder))]
@@ -56,7 +56,7 @@ def release_hash() -> str:
 
 
 def used_files_hash(path: Path) -> str:
-    """Of one of the user's own files or folders, and of the files that it imports or names."""
+    """Returns a hash of one of the user's files or folders, and of the files that it imports or names."""
     found: set[Path] = set()
     waiting = [path]
     while waiting:

@@ -109,7 +109,7 @@ def _add_marks(grades: dict[Submission, Row], records: Mapping[Submission, list[
 
 
 def _add_ranks(grades: Sequence[Row], parts: Sequence[str]) -> None:
-    """By the sum of the parts' ranks. To leave a part out is to come last in it."""
+    """Ranks submissions by the sum of their parts' ranks. One that leaves a part out comes last in it."""
     last = {key: 1 + sum(bool(grade[key]) for grade in grades) for key in (f"{part}_rank" for part in parts)}
     sums = [sum(grade[key] or rank for key, rank in last.items()) for grade in grades]
     for grade, rank in zip(grades, ranks(sums), strict=True):
@@ -128,7 +128,7 @@ def _file_names(submissions: Sequence[Submission]) -> Iterator[str]:
 
 
 def _feedback(submission: Submission, grade: Row, records: Sequence[Record]) -> Iterator[str]:
-    """It has nothing of what another submission printed or raised."""
+    """Yields the lines of one submission's feedback. They never show what another printed or raised."""
     yield f"{submission.name}: {grade['status']}" + (f", rank {grade['rank']}" if records else "")
     yield f"File: {grade['file']}"
     yield f"SHA-256: {submission.hash or 'none'}"
@@ -146,7 +146,7 @@ def _feedback(submission: Submission, grade: Row, records: Sequence[Record]) -> 
 
 
 def _rounds(record: Record) -> Iterator[str]:
-    """Those that it forfeited come first."""
+    """Yields the lines about an entry's rounds, with those that it forfeited first."""
     part, shown = record.entry.part, {True: 0, False: 0}
     for pairing, match in sorted(record.rounds, key=lambda each: not record.has_forfeited(each[1])):
         forfeited = record.has_forfeited(match)

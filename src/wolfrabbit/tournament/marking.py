@@ -31,7 +31,7 @@ HEADLINES = {
 
 
 def mark_keys(stage: str) -> list[str]:
-    """The headline first."""
+    """Returns the keys of a stage's marks. The first is the one that it is ranked by."""
     return [
         *dict.fromkeys([HEADLINES[stage].key, *(key for key, mark in MARKS.items() if mark.stage == stage)])
     ]

@@ -138,7 +138,7 @@ def _arena_content(game: Game, settings: MatchSettings) -> tuple[dict[str, Any],
 
 
 def _code_digest(trusted: bool, entry: Entrant) -> str:
-    """Of all that was handed in, and of what the entry uses outside that. The release has the built-in ones."""
+    """Returns a hash of a submission, and of what it uses outside. The release's hash covers built-in code."""
     if script := script_of(entry.code)[0]:
         contents = entry.submission.contents if entry.submission else ""
         return contents + (used_files_hash(script) if trusted or not contents else "")

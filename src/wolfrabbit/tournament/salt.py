@@ -17,7 +17,7 @@ NAME = "salt.txt"
 
 
 def salt_for(out: Path, classes: Iterable[Path]) -> str:
-    """It is kept with the tournament, so that this resumes on any computer.
+    """Returns a tournament's salt, which is kept with it so that it resumes on any computer.
 
     A new one is a hash of the user's own secret and of the classes' paths. So the same command repeats its rounds,
     and the game files of one lab give away nothing of the next.

@@ -77,14 +77,14 @@ def stage_ranking(played: Sequence[PlayedMatch]) -> list[Row]:
 
 
 def standing(part: str, row: Row) -> tuple[float, float]:
-    """Less is better. A stage's marks stop where it fails, so its forfeits come first."""
+    """Returns a sort key, of which less is better. A stage's marks stop where it fails, so forfeits count first."""
     key, _, _, sign = HEADLINES[part]
     mark = math.inf if row[key] is None else -sign * row[key]
     return (mark, row["forfeits"]) if part in OPPONENT else (row["forfeits"], mark)
 
 
 def ranks(standings: Sequence[Any]) -> list[int]:
-    """Those that are equal share a rank, and the next is as low as if they did not: 1, 1, 3."""
+    """Returns each one's rank. Equals share a rank, and the ranks after them are skipped: 1, 1, 3."""
     ordered = sorted(standings)
     return [bisect_left(ordered, each) + 1 for each in standings]
 

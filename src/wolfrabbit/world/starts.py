@@ -148,7 +148,7 @@ def check_apart(robots: Mapping[str, Robot], file: GameFile, capture: float) -> 
 def _refuse_rivals(
     wolf: Robot, rabbit: Robot, given: Mapping[str, str], file: GameFile, capture: float
 ) -> None:
-    """It blames a start only if the file gives one."""
+    """Refuses a wolf and a rabbit that start too near. The error names a start only if the file gives one."""
     least, floor, radius = capture + margins.START, rabbit.ground, rabbit.base.radius
     if file.rules.capture_distance > 2 * shapely.minimum_bounding_radius(floor.shape):
         raise FieldError(

@@ -56,7 +56,7 @@ def add_art(spec: mujoco.MjSpec, role: str, art: Path) -> None:
 
 
 def add_robot(spec: mujoco.MjSpec, name: str, role: str, base: Base) -> None:
-    """Its frame is on the floor, under the middle of its axle."""
+    """Adds a robot to the model. Its frame is on the floor, under the middle of its axle."""
     mass = base.mass * (1 - 2 * WHEEL_SHARE)
     body = spec.worldbody.add_body(
         name=part_name(name, "body"),
