@@ -81,3 +81,23 @@ def test_driving_back_and_forth_is_not_a_block_and_a_pause_does_not_hide_one():
 
     assert blocked_after(shuttle, lambda t: shuttle(t - 0.3), "waffle_pi") == math.inf
     assert blocked_after(lambda t: 0.3 * (t % 2 < 1), lambda _: 0.0) < 6.2
+
+
+@pytest.mark.parametrize("base", ["standard", "burger"])
+@pytest.mark.parametrize("length", [2, 4])
+def test_commands_too_brief_for_the_wheels_to_reach_are_not_a_block(base, length):
+    """At the edge of a limit the arbiter lets a command through now and then, and the wheels barely start."""
+    acceleration, speeds = hardware.base(base).braking, [0.0]
+
+    def asked(t):
+        return 0.22 * (round(t * 20) % 12 < length)
+
+    def made(t):
+        speeds.append(min(asked(t - 0.05), speeds[-1] + acceleration / 20))
+        return speeds[-1]
+
+    assert blocked_after(asked, made, base) == math.inf
+
+
+def test_brief_commands_do_not_hide_a_block():
+    assert blocked_after(lambda t: 0.22 * (round(t * 20) % 12 < 6), lambda _: 0.0) < 8

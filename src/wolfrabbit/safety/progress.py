@@ -13,7 +13,7 @@ from wolfrabbit.hardware import Base
 # Progress is judged over the latest driving that is as long as both of these. The seconds outlast a skid, a stall of
 # the network and the wheels' lag together, and the metres are well over a pose's error.
 SECONDS, METRES = 3.0, 0.2
-LEAST_SHARE = 0.25  # of the distance that was asked for
+LEAST_SHARE = 0.25  # of the distance that was asked for, less what speeding up loses
 SLOWEST = 0.02  # m/s; a base may ignore a slower command
 
 BLOCKED = (
@@ -25,8 +25,10 @@ BLOCKED = (
 class ProgressCheck:
     def __init__(self, base: Base) -> None:
         self._may_refuse_reverse = base.reverse_limit is not None
+        self._acceleration = base.braking  # the least that its wheels are trusted to have
         self._place: Place | None = None
         self._time, self._speed = 0.0, 0.0  # of the last command
+        self._reached = 0.0  # the speed that the wheels have had time to reach
         self._way = 1.0  # -1 if it last drove backwards
         self._driven = self._asked = self._made = 0.0  # running totals, in seconds, metres and metres
         self._totals: deque[tuple[float, float, float]] = deque()
@@ -42,9 +44,11 @@ class ProgressCheck:
         self._place = place
 
     def command(self, now: float, v: float) -> None:
+        elapsed = now - self._time
+        self._reached = min(self._speed, self._reached + self._acceleration * elapsed)
         if self._speed:
-            self._driven += now - self._time
-            self._asked += self._speed * (now - self._time)
+            self._driven += elapsed
+            self._asked += self._reached * elapsed
             self._judge()
         if v * self._way <= -SLOWEST:
             self._way = math.copysign(1.0, v)
