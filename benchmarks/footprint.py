@@ -54,6 +54,8 @@ def main() -> None:
                 trace.exists()
                 and any(float(row.split(",")[7]) for row in trace.read_text().splitlines()[1:-1])
             ):
+                if play.poll() is not None:
+                    raise SystemExit(play.returncode)
                 time.sleep(0.05)
             print(f"moving {time.monotonic() - began:.1f} s after the command", flush=True)
             asyncio.run(viewers(port, args.viewers, WARM_UP))  # the first pictures make the page load more

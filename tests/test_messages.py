@@ -125,3 +125,17 @@ print(sorted(name for name in sys.modules if name.startswith(("wolfrabbit.sim", 
         subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stdout
         == "[]\n"
     )
+
+
+def test_a_process_sends_messages_without_importing_pandas_and_can_still_use_it():
+    pytest.importorskip("pandas")
+    program = """
+import sys
+import pyarrow
+from wolfrabbit.messages import Command, Stamp
+from wolfrabbit.runtime.codec import encode, keep_pandas_out
+keep_pandas_out()
+encode(Command(Stamp(0, "camera", 0, 0), 0.1, 0.0))
+print("pandas" in sys.modules, len(pyarrow.table({"a": [1, 2]}).to_pandas()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "2"]

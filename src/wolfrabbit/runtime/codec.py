@@ -4,6 +4,7 @@ A message is a struct array of one row, whose type comes from the dataclass, wit
 dora's metadata. Images and boxes have the layout of dora's public nodes instead.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -34,6 +35,16 @@ _BOXES = pa.struct(
 class _Codec(NamedTuple):
     arrow: Any  # the struct's type
     builders: dict[str, Callable[[Any], Any]]  # of each field, from what Arrow's to_pylist gives
+
+
+def keep_pandas_out() -> None:
+    """pyarrow imports pandas for its first array, if it is installed. That costs a process 30 MB and half a second.
+
+    It looks only once, so that array is made with nothing to import from. A stage that asks for pandas still gets it.
+    """
+    path, sys.path = sys.path, []
+    pa.array([])
+    sys.path = path
 
 
 def encode(message: Message) -> tuple[Any, Metadata]:

@@ -12,6 +12,7 @@ def main() -> None:
     gc.disable()  # until the stages are built: imports make no garbage, and collecting slows them
     use_one_thread()
     os.environ["RUST_LIB_BACKTRACE"] = "0"  # dora reports each timeout as an error, which must stay cheap
+    from wolfrabbit.runtime.codec import keep_pandas_out
     from wolfrabbit.runtime.environment import own_process
     from wolfrabbit.runtime.executor import build_stages
     from wolfrabbit.runtime.live import LiveProcess
@@ -25,6 +26,7 @@ def main() -> None:
     except BadInput as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    keep_pandas_out()
     gc.freeze()  # a collection that went through all that has been imported would hold up a frame
     gc.enable()
     process.serve()
