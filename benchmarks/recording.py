@@ -104,7 +104,8 @@ def delay(folder: Path) -> None:
 
 
 def kill(folder: Path) -> None:
-    run = Run(owner=os.getpid(), record=(path := folder / "game.mcap"))
+    """On the real clock, so that the recording's times can be compared with that of the kill."""
+    run = Run(owner=os.getpid(), record=(path := folder / "game.mcap"), real_time=True)
     with launch(run, graph_for(run, {})) as dora:
         find_game(dora)
         time.sleep(WATCH / 2)

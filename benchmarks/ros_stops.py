@@ -58,21 +58,22 @@ def main() -> None:
     isolate_this_script()
     with tempfile.TemporaryDirectory() as folder:
         (game := Path(folder, "game.yml")).write_text(DEFAULT_GAME.read_text() + ROS)
-        lab, worst, play = Lab(game), dict.fromkeys(LIMITS, 0.0), None
-        lab.start(*WOLFRABBIT, "virtual", game, stdout=subprocess.DEVNULL)
+        lab, worst = Lab(game), dict.fromkeys(LIMITS, 0.0)
         lab.listen()
         for way in sys.argv[1:] or WAYS:
-            play = play or lab.start(
-                *WOLFRABBIT, "play", game, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            # New robots each time, since a game refuses those that have left their starts in this room.
+            robots, play = (
+                lab.start(*WOLFRABBIT, verb, game, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                for verb in ("virtual", "play")
             )
             kind = "suspended" if way.startswith("suspend") else "killed"
             worst[kind] = max(worst[kind], seconds := time_to_zeros(lab, play.pid, way))
             print(f"{way:17}{seconds:.3f} s", flush=True)
-            if kind == "killed":
-                play.terminate()
-                play.wait()
-                lab.wait(lambda: not lab.press(""))
-                lab.status, play = {}, None
+            for program in play, robots:
+                program.terminate()
+                program.wait()
+            lab.wait(lambda: not lab.press(""))
+            lab.status = {}
     print("worst:", ", ".join(f"{seconds:.3f} s {kind}" for kind, seconds in worst.items()))
     raise SystemExit(any(worst[kind] > limit for kind, limit in LIMITS.items()))
 

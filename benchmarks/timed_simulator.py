@@ -36,4 +36,4 @@ class Operator(Simulator):  # type: ignore[misc]
             self.sent.pop((sender, command.stamp.reading), None) if command.stamp.source == "camera" else None
         )
         if sent and self.round:
-            self.spans.append(str(self.now - sent))
+            self.spans.append(str(perf_counter() - sent))
