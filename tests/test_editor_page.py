@@ -275,6 +275,21 @@ def test_a_tab_that_outlasts_its_command_keeps_each_folders_drawing_apart(visit,
     assert (lab.read_text(), other.read_text()) == (TAP_MOVED, LAB)
 
 
+def test_a_start_that_is_chosen_while_its_field_has_the_focus_is_typed_over(visit, write_game):
+    editor = visit(serve(write_game()))
+    editor.press("wolf")
+    before_the_answer = """add => {
+        add.click();
+        const x = document.querySelector("#numbers input");
+        x.focus();
+        return x.value;
+    }"""
+    assert editor.button("Add a rabbit").evaluate(before_the_answer) == ""
+    expect(editor.field("x")).not_to_have_value("")
+    editor.keys.type("1")
+    expect(editor.field("x")).to_have_value("1")
+
+
 def test_robots_of_a_team_are_moved_added_and_removed(visit, write_game):
     path = write_game(wolf=[{"start": [5, 1, 0]}, {"base": "waffle_pi", "start": [5, 3, 0]}])
     editor = visit(serve(path))

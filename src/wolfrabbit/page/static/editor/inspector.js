@@ -124,7 +124,9 @@ function showSelection() {
   for (const { input, get } of fields) {
     const value = get(thing), isBeingTyped = input === document.activeElement && input.value !== input.defaultValue;
     if (isBeingTyped) continue;
+    const isSelected = input === document.activeElement && input.selectionEnd - input.selectionStart === input.value.length;
     input.value = input.defaultValue = Number.isFinite(value) ? value : "";
+    if (isSelected) input.select(); // so that typing still replaces it
     input.setCustomValidity("");
   }
   for (const row of $("corners").children) row.ariaCurrent = row.dataset.corner === work.selected.corner;
